@@ -151,9 +151,14 @@ public:
         return deployments;
     }
 
-    /// The deployment that misses the limits by least, if any can run.
+    /// The fastest deployment within the time limits, or else the one that misses them by least; empty if none can run.
     std::optional<Deployment> nearestMiss() const
     {
+        // The answer will call its speed the most that the device gives. A sketch can promise a little too much.
+        for (const double share : {0.999, 0.97, 0.9}) {
+            if (const std::vector<Deployment> fastest = cheapest(share * topSpeed(), 1); !fastest.empty())
+                return fastest.front();
+        }
         return m_options.empty() ? std::nullopt : std::optional(m_options[m_nearest.second].deployment);
     }
 

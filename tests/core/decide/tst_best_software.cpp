@@ -69,6 +69,21 @@ private slots:
         QVERIFY(feasible > 50);
     }
 
+    void aMissedSpeedIsExplainedByTheFastestDeployment()
+    {
+        for (const QString device : {"b300", "mi355x", "gb200"}) {
+            Study study = deepSeek(device, 5000);
+            study.question.precision = Precision::Fp8;
+            const Candidate missed = bestOf(study, shippedEvidence());
+            QCOMPARE(missed.fitness, Fitness::MissesLimits);
+            const double mostSpeed = missed.curve->knots().front().speed()->value;
+            study.question.traffic.limits.minSpeed = 0.98 * mostSpeed;
+            QVERIFY(bestOf(study, shippedEvidence()).meetsLimits());
+            study.question.traffic.limits.minSpeed = 1.04 * mostSpeed;
+            QVERIFY2(!bestOf(study, shippedEvidence()).meetsLimits(), qPrintable(device));
+        }
+    }
+
     void pinningWhatWasFoundGivesTheSameCost()
     {
         Study study = deepSeek("mi355x", 40);
