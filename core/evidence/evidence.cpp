@@ -63,7 +63,9 @@ Evidence::Evidence(const Bundle& bundle, Catalog catalog, ResultSet own, Date to
     std::unordered_set<const Result*> superseded;
     for (const auto& [key, points] : servingPoints) {
         m_measuredModels << points.front()->model;
-        for (const Sweep& sweep : m_sweeps[key] = newestSweeps(points)) {
+        std::vector<Sweep>& sweeps = m_sweeps[key] = newestSweeps(points);
+        markOvertaken(sweeps, today);
+        for (const Sweep& sweep : sweeps) {
             m_hasUnlabelledRuns = m_hasUnlabelledRuns || !sweep.isLabelled();
             if (sweep.first().release == "rolling")
                 superseded.insert(sweep.others.begin(), sweep.others.end());
@@ -99,6 +101,8 @@ Evidence::Memory Evidence::recall(const QStringList& key, const std::function<Me
 
 bool Evidence::isOutdated(const Sweep& sweep) const
 {
+    if (sweep.isOvertaken)
+        return true;
     const Provenance& from = sweep.first().provenance;
     const Device* device = m_catalog.device(sweep.first().executor.device);
     return from.evidence != EvidenceKind::OwnMeasurement && from.date.isKnown() &&

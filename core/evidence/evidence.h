@@ -47,8 +47,8 @@ public:
     /// The models that have sweeps, those that the catalogue lacks too.
     const QStringList& measuredModels() const { return m_measuredModels; }
 
-    /// Whether the sweep was run on software two years older than the bundle's, on an architecture of which newer runs
-    /// are known. A curve through it would set one contender's past against another's present.
+    /// Whether the sweep is overtaken, or was run on software two years older than the bundle's on an architecture of
+    /// which newer runs are known. A curve through it would set one contender's past against another's present.
     bool isOutdated(const Sweep& sweep) const;
     /// The correction for the deployment's model family: by that suite's sweeps, or else by all that are not outdated.
     std::shared_ptr<const Correction> correctionFor(const Deployment& deployment, const QString& suite) const;

@@ -81,6 +81,22 @@ std::vector<Sweep> newestSweeps(const std::vector<const Result*>& servingPoints)
     return sweeps;
 }
 
+void markOvertaken(std::vector<Sweep>& sweeps, Date today)
+{
+    // Engines gain most in a model's first year. On 8 H200, SGLang ran DeepSeek-R1 at 23 tokens/s per user in March
+    // 2025 (dstack) and at about 100 in May 2026 (InferenceX).
+    constexpr int daysInYear = 365;
+    const auto publishedOn = [](const Sweep& sweep) {
+        const Provenance& from = sweep.first().provenance;
+        return from.evidence == EvidenceKind::OwnMeasurement ? Date() : from.date;
+    };
+    Date newest;
+    for (const Sweep& sweep : sweeps)
+        newest = publishedOn(sweep) <= today ? std::max(newest, publishedOn(sweep)) : newest;
+    for (Sweep& sweep : sweeps)
+        sweep.isOvertaken = publishedOn(sweep) < newest && daysApart(publishedOn(sweep), newest) >= daysInYear;
+}
+
 double outputTokensPerGpuOf(const Result& run)
 {
     return *run.metric(metric::outputTokensPerS) / *run.executor.gpus;

@@ -108,6 +108,25 @@ private slots:
         VERIFY_NEAR(std::ranges::find(curve.doubts(), Doubt::OutdatedRuns, &Doubt::kind)->figure, 0.25, 1e-9);
     }
 
+    void runsThatNewerOnesHaveOvertakenMoveNoCurve()
+    {
+        const Date today = shippedBundle().date;
+        const auto tpotWith = [&](std::optional<int> daysOlder,
+                                  EvidenceKind kind = EvidenceKind::IndependentPublication) {
+            std::vector runs{run(16, 20, 780)};
+            if (daysOlder) {
+                Result& old = runs.emplace_back(run(16, 80, 190));
+                old.inputTokens = 3000;
+                old.provenance.date = Date::from(today.firstDay().addDays(-*daysOlder));
+                old.provenance.evidence = kind;
+            }
+            return curveGiven(runs, llama(), {3000, 1000}).at(16)->tpotMs->value;
+        };
+        QCOMPARE(tpotWith(365), tpotWith({}));
+        VERIFY_NEAR(tpotWith(364), 80, 1e-6);
+        VERIFY_NEAR(tpotWith(365, EvidenceKind::OwnMeasurement), 80, 1e-6);
+    }
+
     void ownOldMeasurementsLeaveRoomForTodaysSoftware()
     {
         Result old = run(16, 80, 195);
