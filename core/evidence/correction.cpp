@@ -45,6 +45,7 @@ Correction::Correction(std::vector<SweepResiduals> sweeps, const CorrectionScale
     : m_scales(scales), m_today(today)
 {
     keepStanding(std::move(sweeps));
+    m_trends = std::vector<Trend>(m_sweeps.size());
     m_trendSweeps = std::min(m_sweeps.size(), mostTrendSweeps);
     for (std::size_t sweep = 0; sweep < m_sweeps.size(); ++sweep) {
         if (m_sweeps[sweep].deployment.prefill)
@@ -53,6 +54,8 @@ Correction::Correction(std::vector<SweepResiduals> sweeps, const CorrectionScale
             observe(sweep);
     }
     allowForOutliers();
+    // A level says nothing about slopes. With those first, its loadings begin with zeros, which whitening skips.
+    std::ranges::stable_sort(m_observations, {}, &Observation::level);
     condition();
 }
 
@@ -173,6 +176,14 @@ double Correction::covariance(const Features& a, const Features& b) const
            squared(scale.layout) * similarLayout + (a.layout == b.layout ? squared(scale.sweep) * similarLengths : 0);
 }
 
+std::vector<double> Correction::covariancesWith(const Features& features, std::size_t sweeps) const
+{
+    std::vector<double> covariances(sweeps);
+    for (std::size_t sweep = 0; sweep < sweeps; ++sweep)
+        covariances[sweep] = covariance(features, m_features[sweep]);
+    return covariances;
+}
+
 /// A least-squares line holds all that a sweep says about its level and tilt. Queued points are left out, as their
 /// times are mostly waiting.
 void Correction::observe(std::size_t sweep)
@@ -232,15 +243,15 @@ void Correction::condition()
 {
     const std::size_t size = m_observations.size();
     std::vector<double> matrix(size * size);
-    std::vector<double> withSweeps(m_features.size());
+    std::vector<std::vector<double>> ofSweeps(m_trendSweeps); // each with those up to itself
+    for (std::size_t sweep = 0; sweep < m_trendSweeps; ++sweep)
+        ofSweeps[sweep] = covariancesWith(m_features[sweep], sweep + 1);
     for (std::size_t column = 0; column < size; ++column) {
         const Observation& a = m_observations[column];
-        for (std::size_t sweep = a.sweep; a.level > 0 && sweep < m_trendSweeps; ++sweep)
-            withSweeps[sweep] = covariance(m_features[a.sweep], m_features[sweep]);
         for (std::size_t row = column; row < size; ++row) {
             const Observation& b = m_observations[row];
-            matrix[column * size + row] =
-                withSweeps[b.sweep] * (a.level * b.level + squared(m_scales.tilt) * a.tilt * b.tilt);
+            matrix[column * size + row] = ofSweeps[std::max(a.sweep, b.sweep)][std::min(a.sweep, b.sweep)] *
+                                          (a.level * b.level + squared(m_scales.tilt) * a.tilt * b.tilt);
         }
         matrix[column * size + column] += a.noise;
     }
@@ -256,11 +267,10 @@ void Correction::condition()
 std::array<std::vector<double>, 2> Correction::loadingsOf(const Features& features) const
 {
     std::array<std::vector<double>, 2> loadings;
-    double withSweep = 0;
+    const std::vector<double> withSweeps = covariancesWith(features, m_trendSweeps);
     for (const Observation& one : m_observations) {
-        withSweep = one.level > 0 ? covariance(features, m_features[one.sweep]) : withSweep;
-        loadings[0].push_back(withSweep * one.level);
-        loadings[1].push_back(withSweep * one.tilt * squared(m_scales.tilt));
+        loadings[0].push_back(withSweeps[one.sweep] * one.level);
+        loadings[1].push_back(withSweeps[one.sweep] * one.tilt * squared(m_scales.tilt));
     }
     return loadings;
 }
@@ -306,8 +316,12 @@ Correction::Local Correction::at(const Deployment& deployment, const Traffic& tr
         if (!isOwn(index, local.m_features, deployment))
             continue;
         const double apart = squaredDoublingsApart(sweep.traffic, traffic);
-        const auto [levelThere, tiltThere] = loadingsOf(featuresOf(deployment, sweep.traffic));
-        local.m_own.push_back({&sweep, 1 / (apart + 1e-15), meanOf(levelThere), meanOf(tiltThere)});
+        Trend& there = m_trends[index];
+        std::call_once(there.isKnown, [&] {
+            const auto [levelThere, tiltThere] = loadingsOf(featuresOf(deployment, sweep.traffic));
+            std::tie(there.level, there.tilt) = std::pair(meanOf(levelThere), meanOf(tiltThere));
+        });
+        local.m_own.push_back({&sweep, 1 / (apart + 1e-15), there.level, there.tilt});
         totalWeight += local.m_own.back().weight;
         if (const double closeness = std::exp(-apart / 2); closeness > local.m_closeness) {
             local.m_closeness = closeness;

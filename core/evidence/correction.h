@@ -4,6 +4,8 @@
 #include "core/evidence/gaussian_process.h"
 #include "core/evidence/residuals.h"
 
+#include <mutex>
+
 namespace steelyard
 {
 
@@ -106,8 +108,17 @@ private:
         LogFigures value{};
     };
 
+    /// The trend of a sweep's deployment at that sweep's lengths. Every curve of the deployment needs it.
+    struct Trend {
+        std::once_flag isKnown;
+        LogFigures level{};
+        LogFigures tilt{};
+    };
+
     Features featuresOf(const Deployment& deployment, const Traffic& traffic) const;
     double covariance(const Features& a, const Features& b) const;
+    /// With each of the first so many sweeps.
+    std::vector<double> covariancesWith(const Features& features, std::size_t sweeps) const;
     /// Whether the sweep is of that (decode) worker, at whatever lengths.
     bool isOwn(std::size_t sweep, const Features& features, const Deployment& deployment) const;
     void keepStanding(std::vector<SweepResiduals> sweeps);
@@ -122,6 +133,7 @@ private:
     std::vector<SweepResiduals> m_sweeps;
     std::vector<SweepResiduals> m_prefillSweeps; ///< all that have a residual of their prefill pool
     std::vector<Features> m_features;            ///< of each sweep
+    mutable std::vector<Trend> m_trends;         ///< of each sweep, worked out when first needed
     std::size_t m_trendSweeps = 0;               ///< the first ones set the trend
     Date m_today;
     std::map<std::size_t, double> m_kernelsExcess;

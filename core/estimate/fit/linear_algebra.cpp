@@ -4,6 +4,7 @@
 #include <Eigen/Cholesky>
 #include <Eigen/SparseCholesky>
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace steelyard
@@ -33,25 +34,30 @@ Cholesky::Cholesky(std::vector<double> matrix, std::size_t size)
     Eigen::Map<Eigen::MatrixXd> inPlace(m_factor.data(), m_size, m_size);
     if (m_size > 0 && Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>>(inPlace).info() != Eigen::Success)
         throw std::runtime_error("a covariance matrix is not positive definite");
+    m_roundedFactor.assign(m_factor.begin(), m_factor.end());
 }
 
 std::vector<double> Cholesky::whiten(std::vector<double> b) const
 {
-    Eigen::Map<Eigen::VectorXd> column(b.data(), m_size);
-    Eigen::Map<const Eigen::MatrixXd>(m_factor.data(), m_size, m_size)
+    // Leading zeros stay zeros.
+    const auto first = std::ranges::find_if(b, [](double value) { return value != 0; });
+    const Eigen::Index rest = b.end() - first;
+    Eigen::Map<Eigen::VectorXd> column(b.data() + m_size - rest, rest);
+    Eigen::VectorXf rounded = column.cast<float>();
+    Eigen::Map<const Eigen::MatrixXf>(m_roundedFactor.data(), m_size, m_size)
+        .bottomRightCorner(rest, rest)
         .triangularView<Eigen::Lower>()
-        .solveInPlace(column);
+        .solveInPlace(rounded);
+    column = rounded.cast<double>();
     return b;
 }
 
 std::vector<double> Cholesky::solve(std::vector<double> b) const
 {
-    b = whiten(std::move(b));
     Eigen::Map<Eigen::VectorXd> column(b.data(), m_size);
-    Eigen::Map<const Eigen::MatrixXd>(m_factor.data(), m_size, m_size)
-        .transpose()
-        .triangularView<Eigen::Upper>()
-        .solveInPlace(column);
+    const Eigen::Map<const Eigen::MatrixXd> factor(m_factor.data(), m_size, m_size);
+    factor.triangularView<Eigen::Lower>().solveInPlace(column);
+    factor.transpose().triangularView<Eigen::Upper>().solveInPlace(column);
     return b;
 }
 

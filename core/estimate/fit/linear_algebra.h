@@ -22,7 +22,7 @@ public:
     /// A has `size` columns, one after the other, of which the part on and below the diagonal is read.
     Cholesky(std::vector<double> matrix, std::size_t size);
 
-    /// L^-1 b
+    /// L^-1 b, in single precision. That is ample for error bands, and twice as fast: every curve reads all of L.
     std::vector<double> whiten(std::vector<double> b) const;
     /// A^-1 b
     std::vector<double> solve(std::vector<double> b) const;
@@ -30,6 +30,7 @@ public:
 
 private:
     std::vector<double> m_factor;
+    std::vector<float> m_roundedFactor;
     std::ptrdiff_t m_size = 0;
 };
 

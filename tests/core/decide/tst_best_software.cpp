@@ -71,7 +71,7 @@ private slots:
 
     void aMissedSpeedIsExplainedByTheFastestDeployment()
     {
-        for (const QString device : {"b300", "mi355x", "gb200"}) {
+        for (const QString& device : QStringList{"b300", "mi355x", "gb200"}) {
             Study study = deepSeek(device, 5000);
             study.question.precision = Precision::Fp8;
             const Candidate missed = bestOf(study, shippedEvidence());
