@@ -11,7 +11,6 @@
 #include <QFileDialog>
 #include <QMenu>
 #include <QMessageBox>
-#include <QTimer>
 #include <QToolButton>
 #include <QToolTip>
 #include <QVBoxLayout>
@@ -46,7 +45,6 @@ ChartView::ChartView(QWidget* parent) : QWidget(parent), m_plot(new Plot(this)),
     m_plot->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     m_plot->setFocusProxy(this);
     m_plot->installEventFilter(this);
-    connect(m_plot, &QCustomPlot::afterReplot, this, [this] { m_stale = false; });
 
     auto* menu = new QMenu(this);
     connect(menu, &QMenu::aboutToShow, this, [this, menu] { fillMenu(*menu); });
@@ -107,13 +105,7 @@ void ChartView::redraw()
     m_plot->setChart(chartWithChosenScales(), ChartStyle::of(QApplication::palette()));
     if (!m_zoomed)
         m_plot->fitAxes();
-    // Not rpQueuedReplot, which draws again even if a resize has just done so.
-    if (!std::exchange(m_stale, true)) {
-        QTimer::singleShot(0, this, [this] {
-            if (m_stale)
-                m_plot->replot();
-        });
-    }
+    m_plot->redrawSoon();
 }
 
 void ChartView::resetZoom()
@@ -194,13 +186,6 @@ bool ChartView::eventFilter(QObject* /*watched*/, QEvent* event)
     case QEvent::Leave:
         m_plot->setHighlight(std::nullopt);
         m_plot->setHoveredName({});
-        break;
-    case QEvent::Paint:
-        // QCustomPlot 2.1.0 does not follow a move to a screen of another density.
-        if (!qFuzzyCompare(m_plot->bufferDevicePixelRatio(), devicePixelRatioF())) {
-            m_plot->setBufferDevicePixelRatio(devicePixelRatioF());
-            m_plot->replot(QCustomPlot::rpQueuedReplot);
-        }
         break;
     default:
         break;

@@ -58,7 +58,6 @@ private:
     bool m_xScaleFlipped = false;
     bool m_yScaleFlipped = false;
     bool m_zoomed = false;
-    bool m_stale = false; ///< changed since it was last drawn
     QPointF m_pressedAt;
 };
 

@@ -53,6 +53,7 @@ Plot::Plot(QWidget* parent) : QCustomPlot(parent)
     new PaintedLayer(this, "legend", false, m_font, [this](QPainter& painter) { drawCaptions(painter); });
     new PaintedLayer(this, "overlay", true, m_font, [this](QPainter& painter) { drawPointer(painter); });
     axisRect()->setMinimumMargins({12, 8, 20, 4});
+    connect(this, &QCustomPlot::afterReplot, this, [this] { m_isStale = false; });
 }
 
 void Plot::setChart(ChartSpec chart, const ChartStyle& style)
@@ -97,7 +98,33 @@ void Plot::setHighlight(std::optional<QPointF> pixel)
 void Plot::setHoveredName(const QString& name)
 {
     if (std::exchange(m_hoveredName, name) != name && m_chart.isCrowded())
-        replot(rpQueuedReplot);
+        redrawSoon();
+}
+
+void Plot::redrawSoon()
+{
+    m_isStale = true;
+    update();
+}
+
+void Plot::resizeEvent(QResizeEvent* /*event*/)
+{
+    setViewport(rect());
+    redrawSoon();
+}
+
+void Plot::paintEvent(QPaintEvent* event)
+{
+    // QCustomPlot 2.1.0 does not follow a move to a screen of another density.
+    const bool hasMoved = !qFuzzyCompare(bufferDevicePixelRatio(), devicePixelRatioF());
+    if (m_isStale || hasMoved) {
+        setBufferDevicePixelRatio(devicePixelRatioF());
+        // A replot ends by asking for a paint, which is already under way.
+        setAttribute(Qt::WA_UpdatesDisabled);
+        replot(rpQueuedRefresh);
+        setAttribute(Qt::WA_UpdatesDisabled, false);
+    }
+    QCustomPlot::paintEvent(event);
 }
 
 void Plot::updateLayout()

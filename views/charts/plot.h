@@ -18,6 +18,8 @@ public:
     void setChart(ChartSpec chart, const ChartStyle& style);
     const ChartSpec& chart() const { return m_chart; }
     void fitAxes();
+    /// Draws anew just before it is next painted, however often it is changed and resized until then.
+    void redrawSoon();
     /// Whether zooming out further would show nothing more.
     bool showsEverything() const;
 
@@ -33,6 +35,8 @@ public:
 
 protected:
     void updateLayout() override;
+    void resizeEvent(QResizeEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
 
 private:
     void drawCaptions(QPainter& painter) const;
@@ -47,6 +51,7 @@ private:
     PlotCaptions m_captions;
     std::optional<double> m_batchCursor;
     std::optional<QPointF> m_highlight;
+    bool m_isStale = false; ///< changed since it was last drawn
 };
 
 } // namespace steelyard
