@@ -25,6 +25,7 @@ add_subdirectory(core)
 add_subdirectory(views)
 add_subdirectory(app)
 add_subdirectory(tools/bundle)
+add_subdirectory(tools/pack)
 add_subdirectory(packaging)
 
 if(BUILD_TESTING)

@@ -1,6 +1,5 @@
 #include "app/cli/commands.h"
 #include "app/window/main_window.h"
-#include "core/evidence/evidence.h"
 #include "views/widgets/theme.h"
 
 #include <QApplication>
@@ -32,7 +31,7 @@ int runWindow(int argc, char** argv)
     }
     const QApplication application(argc, argv);
     // Read while the window is built. Not sooner: Qt takes the first thread that uses it for the main one.
-    const std::jthread evidenceLoader(shippedEvidence);
+    const std::jthread evidenceLoader(Workspace::prepareOpeningAnswer);
     QApplication::setDesktopFileName("io.github.steelyard.Steelyard");
     QApplication::setWindowIcon(QIcon(":/icons/steelyard.svg"));
     applyTheme(savedTheme());

@@ -88,7 +88,8 @@ MainWindow::MainWindow(Library library) : m_workspace(std::move(library)), m_ses
     });
     connect(&m_session, &StudySession::changed, this, &MainWindow::followSession);
     followSession();
-    ensurePolished(); // the last work that needs no evidence
+    m_pages->showPage("overview"); // which builds it while the evidence is still being read
+    ensurePolished();              // the last work that needs no evidence
     m_workspace.takeBundledEvidence();
 }
 

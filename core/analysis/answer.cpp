@@ -7,7 +7,24 @@ namespace steelyard
 namespace
 {
 
-void scoreContenders(Answer& answer)
+Answer::Scores scoreDevices(ScoreQuery query, const Assumptions& assumptions,
+                            const std::map<QString, double>& usdPerGpuHour, const EvidencePtr& evidence)
+{
+    Answer::Scores all;
+    for (const auto& category : categories) {
+        query.category = category.value;
+        query.release = assumptions.releaseFor(category.value);
+        const QStringList key =
+            QStringList{"scores", idIn(categories, query.category), query.baseline, query.model, query.release} +
+            query.devices;
+        CategoryScores& scores = all.at(static_cast<std::size_t>(category.value));
+        scores = *evidence->remembered<CategoryScores>(key, [&] { return scoreCategory(evidence->releases(), query); });
+        priceScores(scores, usdPerGpuHour);
+    }
+    return all;
+}
+
+std::future<Answer::Scores> deferredScoresOf(const Answer& answer)
 {
     ScoreQuery query{.model = answer.study.question.model};
     std::map<QString, double> usdPerGpuHour;
@@ -19,20 +36,11 @@ void scoreContenders(Answer& answer)
     query.devices.removeDuplicates();
     const QString& baseline = answer.study.view.baseline;
     query.baseline = query.devices.contains(baseline) ? baseline : query.devices.value(0);
-    for (const auto& category : categories) {
-        query.category = category.value;
-        query.release = answer.study.assumptions.releaseFor(category.value);
-        const QStringList key =
-            QStringList{"scores", idIn(categories, query.category), query.baseline, query.model, query.release} +
-            query.devices;
-        CategoryScores& scores = answer.scores.at(static_cast<std::size_t>(category.value));
-        scores = *answer.evidence->remembered<CategoryScores>(
-            key, [&] { return scoreCategory(answer.evidence->releases(), query); });
-        priceScores(scores, usdPerGpuHour);
-    }
+    return std::async(std::launch::deferred, scoreDevices, query, answer.study.assumptions, usdPerGpuHour,
+                      answer.evidence);
 }
 
-std::vector<CountSuggestion> suggestCounts(const Answer& answer)
+std::vector<CountSuggestion> suggestCounts(const Answer& answer, const Progress& progress)
 {
     std::vector<CountSuggestion> suggestions;
     Study open = answer.study;
@@ -45,7 +53,7 @@ std::vector<CountSuggestion> suggestCounts(const Answer& answer)
             continue;
         open.question.contenders = {answer.study.question.contenders[index]};
         open.question.contenders.front().gpus.reset();
-        Candidate best = search(open, *answer.evidence).front().front();
+        Candidate best = search(open, *answer.evidence, {}, progress).front().front();
         best.setPrice(current.price);
         if (best.meetsLimits() && (!current.meetsLimits() || current.gpuHours->value > best.gpuHours->value * tieRatio))
             suggestions.push_back({index, std::move(best)});
@@ -80,7 +88,7 @@ Answer::Answer(Study asked, EvidencePtr snapshot, const Progress& progress)
     : study(std::move(asked)), evidence(std::move(snapshot))
 {
     comparison = compare(study, *evidence, {.explains = true}, progress);
-    complete();
+    complete(progress);
     if (study.question.category != Category::Inference || study.question.software == Software::Best)
         return;
     Study tuned = study;
@@ -132,11 +140,11 @@ std::shared_ptr<const Answer> withItsSearch(std::shared_ptr<const Answer> answer
                                : std::move(answer);
 }
 
-void Answer::complete()
+void Answer::complete(const Progress& progress)
 {
-    scoreContenders(*this);
+    m_scores = deferredScoresOf(*this);
     if (!lacksSearch)
-        suggestions = suggestCounts(*this);
+        suggestions = suggestCounts(*this, progress);
 }
 
 bool Answer::catchesLeader(const CountSuggestion& suggestion) const
@@ -167,7 +175,7 @@ std::vector<const Result*> resultsUsed(const Comparison& comparison)
 std::vector<const Result*> resultsUsed(const Answer& answer)
 {
     std::vector<const Result*> results = resultsUsed(answer.comparison);
-    for (const CategoryScores& scores : answer.scores) {
+    for (const CategoryScores& scores : answer.scores()) {
         if (const ScoreSet* set = scores.shown())
             std::ranges::copy(set->results(), std::back_inserter(results));
     }

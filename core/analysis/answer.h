@@ -17,17 +17,17 @@ struct CountSuggestion {
 
 /// What window, report and terminal present: a study's comparison and scores, with the evidence that they point into.
 struct Answer {
+    using Scores = std::array<CategoryScores, categories.size()>;
+
     /// Throws InputError for a device that the catalogue lacks.
     Answer(Study asked, EvidencePtr snapshot, const Progress& progress = {});
-    /// The same without a search of the best software or a simulation, for whoever cannot wait.
-    /// A study that asks for the
-    /// best software is answered with the deployments that `earlier` found, or else plainly.
+    /// The same without a search of the best software or a simulation, for whoever cannot wait. A study that asks for
+    /// the best software is answered with the deployments that `earlier` found, or else plainly.
     static Answer withoutSearch(Study asked, EvidencePtr snapshot, const Answer* earlier);
 
     Study study;
     EvidencePtr evidence;
     Comparison comparison;
-    std::array<CategoryScores, categories.size()> scores;
     std::vector<CountSuggestion> suggestions;
     /// For a serving study with plain software: the same comparison with the best.
     std::optional<Comparison> atBest;
@@ -41,13 +41,17 @@ struct Answer {
 
     const Catalog& catalog() const { return evidence->catalog(); }
     const QString& label(int contender) const { return comparison.candidates[contender].label; }
-    const CategoryScores& scoresOf(Category category) const { return scores.at(static_cast<std::size_t>(category)); }
+    /// Worked out when first asked for, since the decision needs none.
+    const Scores& scores() const { return m_scores.get(); }
+    const CategoryScores& scoresOf(Category category) const { return scores().at(static_cast<std::size_t>(category)); }
     /// Whether the suggestion would cost no more than the leader does at its own best count.
     bool catchesLeader(const CountSuggestion& suggestion) const;
 
 private:
     Answer() = default;
-    void complete();
+    void complete(const Progress& progress = {});
+
+    std::shared_future<Scores> m_scores;
 };
 
 /// The answer itself, unless it lacks its search.

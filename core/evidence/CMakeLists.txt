@@ -1,1 +1,1 @@
-steelyard_library(core_evidence PUBLIC core_estimate)
+steelyard_library(core_evidence PUBLIC core_estimate PRIVATE steelyard_evidence)

@@ -1,7 +1,9 @@
 #include "core/evidence/bundle.h"
 
 #include "core/base/files.h"
+#include "core/results/packed_results.h"
 
+#include <QFile>
 #include <nlohmann/json.hpp>
 
 namespace steelyard
@@ -9,9 +11,11 @@ namespace steelyard
 
 Bundle Bundle::fromFolder(const QString& folder)
 {
+    const QString packed = folder + "/evidence.packed";
     Bundle bundle{.folder = folder,
                   .catalog = Catalog::fromFolder(folder + "/catalog"),
-                  .published = resultSetFromFolder(folder + "/evidence")};
+                  .published = QFile::exists(packed) ? unpackResults(readFile(packed))
+                                                     : resultSetFromFolder(folder + "/evidence")};
     const QString calibration = "calibration/calibration.json";
     bundle.calibration = calibrationFromJson(JsonFields(bundle.document(calibration), calibration));
     const QString training = "calibration/training.json";

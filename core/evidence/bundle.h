@@ -15,7 +15,8 @@ struct Bundle {
     ResultSet published;
     Calibration calibration;
 
-    /// Reads catalog/, evidence/ and calibration/ of the folder. Throws InputError.
+    /// Reads catalog/, calibration/ and evidence/ of the folder, or the last as the build has packed it.
+    /// Throws InputError.
     static Bundle fromFolder(const QString& folder);
     /// A file that few answers need, such as "market/claims.json".
     Json document(const QString& path) const;

@@ -59,23 +59,29 @@ Evidence::Evidence(const Bundle& bundle, Catalog catalog, ResultSet own, Date to
     }
     for (const Model& model : m_catalog.models())
         m_identities.insert(model.id, m_catalog.identityOfModel(model.id));
-    // In a rolling release only each configuration's newest sweep scores.
-    std::unordered_set<const Result*> superseded;
     for (const auto& [key, points] : servingPoints) {
         m_measuredModels << points.front()->model;
         std::vector<Sweep>& sweeps = m_sweeps[key] = newestSweeps(points);
-        markOvertaken(sweeps, today);
+        markOvertaken(sweeps, std::max(today, bundle.date));
+        m_hasUnlabelledRuns = m_hasUnlabelledRuns || !std::ranges::all_of(sweeps, &Sweep::isLabelled);
+    }
+    m_measuredModels.removeDuplicates();
+    m_releases = std::async(std::launch::deferred, [this] { return indexReleases(resultsThatMayScore()); });
+}
+
+std::vector<const Result*> Evidence::resultsThatMayScore() const
+{
+    // In a rolling release only each configuration's newest sweep scores.
+    std::unordered_set<const Result*> superseded;
+    for (const auto& [key, sweeps] : m_sweeps) {
         for (const Sweep& sweep : sweeps) {
-            m_hasUnlabelledRuns = m_hasUnlabelledRuns || !sweep.isLabelled();
             if (sweep.first().release == "rolling")
                 superseded.insert(sweep.others.begin(), sweep.others.end());
         }
     }
-    m_measuredModels.removeDuplicates();
-
     std::vector<const Result*> current = m_results;
     std::erase_if(current, [&](const Result* result) { return superseded.contains(result); });
-    m_releases = indexReleases(current);
+    return current;
 }
 
 Evidence::Memory Evidence::recall(const QStringList& key, const std::function<Memory()>& make) const

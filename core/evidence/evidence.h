@@ -9,6 +9,7 @@
 
 #include <deque>
 #include <functional>
+#include <future>
 #include <mutex>
 
 namespace steelyard
@@ -35,7 +36,8 @@ public:
     const std::vector<const Result*>& results() const { return m_results; }
     const std::vector<const Price*>& prices() const { return m_prices; }
     const std::vector<const Price*>& purchaseQuotes() const { return m_purchaseQuotes; }
-    const std::vector<Release>& releases() const { return m_releases; }
+    /// Indexed when first asked for.
+    const std::vector<Release>& releases() const { return m_releases.get(); }
     const std::vector<PriceList>& priceLists() const { return m_priceLists; }
 
     /// The most trusted first, under whichever of the model's names they were run.
@@ -67,6 +69,7 @@ public:
 
 private:
     using Memory = std::shared_ptr<const void>;
+    std::vector<const Result*> resultsThatMayScore() const;
     QStringList correctionKey(const QString& kind, const Deployment& deployment, const QString& suite) const;
     Memory recall(const QStringList& key, const std::function<Memory()>& make) const;
 
@@ -78,7 +81,7 @@ private:
     std::vector<const Result*> m_results;
     std::vector<const Price*> m_prices;
     std::vector<const Price*> m_purchaseQuotes; ///< those of `m_prices`
-    std::vector<Release> m_releases;
+    std::shared_future<std::vector<Release>> m_releases;
     std::vector<PriceList> m_priceLists;
     std::map<std::pair<QString, QString>, std::vector<Sweep>> m_sweeps; ///< by device and the model's identity
     std::map<std::pair<QString, QString>, const Result*> m_runsOutsideSweeps;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <set>
 
 namespace steelyard
 {
@@ -17,10 +16,11 @@ auto configurationOf(const Result& result)
                       executor.tensorParallel.value_or(executor.gpus.value_or(1) /
                                                        std::max(1, executor.pipelineParallel.value_or(1))),
                       executor.dataParallelAttention, executor.disaggregated, executor.speculative, result.precision,
-                      result.weightFormat, result.kvPrecision, result.load, result.provenance.evidence,
-                      result.isServingPoint(), executor.engine, result.suite, result.release, executor.device,
-                      result.model, result.provenance.tuning, executor.workers.value_or(1), executor.prefillWorkers,
-                      executor.prefillGpus, executor.prefillExpertParallel.value_or(1),
+                      QStringView(result.weightFormat), result.kvPrecision, result.load, result.provenance.evidence,
+                      result.metric(metric::outputTokensPerS) > 0, QStringView(executor.engine),
+                      QStringView(result.suite), QStringView(result.release), QStringView(executor.device),
+                      QStringView(result.model), QStringView(result.provenance.tuning), executor.workers.value_or(1),
+                      executor.prefillWorkers, executor.prefillGpus, executor.prefillExpertParallel.value_or(1),
                       executor.prefillDataParallelAttention, executor.draftTokens,
                       executor.disaggregated ? std::nullopt : executor.maxBatch);
 }
@@ -44,8 +44,10 @@ Sweep newestOf(const std::vector<const Result*>& allRuns)
         return newest.isKnown() &&
                daysApart(run->provenance.date, newest).value_or(daysOfOneSweep + 1) > daysOfOneSweep;
     });
-    std::ranges::stable_sort(runs, {}, [](const Result* run) {
-        return std::pair(*run->concurrency, run->metric(metric::outputTokensPerS));
+    std::ranges::stable_sort(runs, [](const Result* a, const Result* b) {
+        return a->concurrency != b->concurrency
+                   ? a->concurrency < b->concurrency
+                   : a->metric(metric::outputTokensPerS) < b->metric(metric::outputTokensPerS);
     });
     Sweep sweep;
     for (auto first = runs.begin(); first != runs.end();) {
@@ -54,9 +56,10 @@ Sweep newestOf(const std::vector<const Result*>& allRuns)
         sweep.points.push_back(*(first + (end - first - 1) / 2));
         first = end;
     }
-    const std::set<const Result*> standing(sweep.points.begin(), sweep.points.end());
-    std::ranges::copy_if(allRuns, std::back_inserter(sweep.others),
-                         [&](const Result* run) { return !standing.contains(run); });
+    std::ranges::copy_if(allRuns, std::back_inserter(sweep.others), [&](const Result* run) {
+        const auto standing = std::ranges::lower_bound(sweep.points, run->concurrency, {}, &Result::concurrency);
+        return standing == sweep.points.end() || *standing != run;
+    });
     return sweep;
 }
 
@@ -116,8 +119,9 @@ bool isMoreTrusted(const Sweep& a, const Sweep& b)
 {
     const auto trust = [](const Sweep& sweep) {
         const Result& run = sweep.first();
-        return std::tuple(run.provenance.evidence == EvidenceKind::OwnMeasurement, run.isServingPoint(),
-                          sweep.isLabelled(), run.load != Load::Batch, run.provenance.date, sweep.points.size());
+        return std::tuple(run.provenance.evidence == EvidenceKind::OwnMeasurement,
+                          run.metric(metric::outputTokensPerS) > 0, sweep.isLabelled(), run.load != Load::Batch,
+                          run.provenance.date, sweep.points.size());
     };
     return trust(a) > trust(b);
 }

@@ -100,7 +100,7 @@ QWidget* ScoresPage::makePanel(Category category)
 
 void ScoresPage::present(const AnswerPtr& answer)
 {
-    for (const CategoryScores& scores : answer->scores) {
+    for (const CategoryScores& scores : answer->scores()) {
         const Panel& panel = m_panels.at(static_cast<std::size_t>(scores.query.category));
         panel.chart->setFixedHeight(150 + 28 * static_cast<int>(answer->study.question.devices().size()));
         ChartSpec chart = scoreChart(answer, scores);
@@ -122,7 +122,7 @@ void ScoresPage::presentResults(const AnswerPtr& answer)
     m_results->setVisible(set != nullptr);
     showText(m_resultsTitle, m_results->table().title);
     std::vector<const Result*> shown;
-    for (const CategoryScores& scores : answer->scores)
+    for (const CategoryScores& scores : answer->scores())
         std::ranges::copy(scores.listedResults(), std::back_inserter(shown));
     showText(m_notice, mlperfNotice(shown));
 }

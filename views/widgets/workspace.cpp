@@ -109,6 +109,12 @@ Workspace::Workspace(Library library, QObject* parent)
 
 Workspace::~Workspace() = default;
 
+void Workspace::prepareOpeningAnswer()
+{
+    // The evidence remembers the correction that this works out.
+    Answer::withoutSearch(openingStudy(), shippedEvidence(), nullptr);
+}
+
 void Workspace::takeBundledEvidence()
 {
     setStudy(study(), shippedEvidence());
@@ -359,6 +365,7 @@ void Workspace::rebuildEvidence(bool readLibrary)
                                                                 evidence)) != answerToJson(*withItsSearch(toPreserve));
         if (holdBack)
             evidence = combineEvidence(shippedBundle(), saved.get(), nullptr);
+        evidence->releases(); // Indexing a large library would hold up the Scores page.
         return BackgroundTask::Delivery([this, read, contents, error, evidence, holdBack] {
             m_readPending = false;
             m_holdsLibraryBack = holdBack;

@@ -34,6 +34,8 @@ public:
 
     /// To be called before anything is shown. It waits for that thread, if there is one.
     void takeBundledEvidence();
+    /// Makes that call quicker. Any thread may run it while the window is built.
+    static void prepareOpeningAnswer();
 
     const Study& study() const;
     /// It may lack its search for a moment; `answerChanged` comes again with that.

@@ -130,7 +130,7 @@ int main(int argc, char** argv)
     if (!qEnvironmentVariableIsSet("QT_QPA_PLATFORM"))
         qputenv("QT_QPA_PLATFORM", "offscreen");
     const QApplication application(argc, argv);
-    const std::jthread evidenceLoader(shippedEvidence); // as the program does
+    const std::jthread evidenceLoader(Workspace::prepareOpeningAnswer); // as the program does
     if (argc > 1)
         return runWindow(QApplication::arguments().last());
 
