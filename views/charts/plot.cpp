@@ -47,8 +47,7 @@ Plot::Plot(QWidget* parent) : QCustomPlot(parent)
             marks().drawGuides(painter); // under the bars' labels
         marks().drawData(painter, m_hoveredName);
         if (m_chart.bars.empty() && !m_chart.isEmpty())
-            marks().drawGuides(painter);
-        marks().drawCurveLabels(painter);
+            marks().drawCurveLabels(painter, marks().drawGuides(painter));
     });
     new PaintedLayer(this, "legend", false, m_font, [this](QPainter& painter) { drawCaptions(painter); });
     new PaintedLayer(this, "overlay", true, m_font, [this](QPainter& painter) { drawPointer(painter); });

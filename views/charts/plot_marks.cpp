@@ -183,7 +183,7 @@ void PlotMarks::drawMarkers(QPainter& painter, const Series& series) const
     }
 }
 
-void PlotMarks::drawCurveLabels(QPainter& painter) const
+void PlotMarks::drawCurveLabels(QPainter& painter, std::vector<QRectF> taken) const
 {
     const QRectF area = m_axes.rect();
     // Of each name, the point that is farthest to the right.
@@ -201,7 +201,6 @@ void PlotMarks::drawCurveLabels(QPainter& painter) const
     }
     QColor backing = m_style.background;
     backing.setAlphaF(0.75F);
-    std::vector<QRectF> taken;
     for (const auto& [name, end] : ends) {
         QRectF box(QPointF(), QFontMetricsF(painter.font()).size(0, name) + QSizeF(4, 0));
         const double beside = end.first.x() + 8;
@@ -209,7 +208,7 @@ void PlotMarks::drawCurveLabels(QPainter& painter) const
         box.moveLeft(std::max(area.left(), std::min(beside, area.right() - box.width())));
         const double wanted = end.first.y() - (hasRoomBeside ? box.height() / 2 : box.height() + 5);
         // The nearest free place, above and below in turn. A label that finds none is left to the legend.
-        for (const double lines : {0.0, -0.5, 0.5, -1.0, 1.0, -1.5, 1.7, -2.0, 2.7}) {
+        for (const double lines : {0.0, -0.5, 0.5, -1.0, 1.0, -1.5, 1.7, -2.0, 2.7, 3.7, 4.7}) {
             box.moveTop(wanted + lines * box.height());
             if (!area.contains(box) ||
                 std::ranges::any_of(taken, [&](const QRectF& other) { return other.intersects(box); }))
@@ -268,7 +267,7 @@ void PlotMarks::drawData(QPainter& painter, const QString& hoveredName) const
     }
 }
 
-void PlotMarks::drawGuides(QPainter& painter) const
+std::vector<QRectF> PlotMarks::drawGuides(QPainter& painter) const
 {
     const QRectF area = m_axes.rect();
     std::vector<std::tuple<QRectF, QString, QColor>> labels;
@@ -296,11 +295,14 @@ void PlotMarks::drawGuides(QPainter& painter) const
     }
     QColor backing = m_style.background;
     backing.setAlphaF(0.8F);
+    std::vector<QRectF> places;
     for (const auto& [box, text, colour] : labels) {
+        places.push_back(box);
         painter.fillRect(box, backing);
         painter.setPen(colour);
         painter.drawText(box, Qt::AlignCenter, text);
     }
+    return places;
 }
 
 std::optional<PlotMarks::Hit> PlotMarks::nearestPoint(QPointF pixel) const

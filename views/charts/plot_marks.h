@@ -20,9 +20,10 @@ public:
     void drawRegions(QPainter& painter) const;
     /// In a crowded chart, only the series of that name has its band.
     void drawData(QPainter& painter, const QString& hoveredName) const;
-    /// Each contender's name at the end of its curve.
-    void drawCurveLabels(QPainter& painter) const;
-    void drawGuides(QPainter& painter) const;
+    /// Each contender's name at the end of its curve, clear of the places that are `taken`.
+    void drawCurveLabels(QPainter& painter, std::vector<QRectF> taken) const;
+    /// Returns the places of their labels.
+    std::vector<QRectF> drawGuides(QPainter& painter) const;
 
     struct Hit {
         std::optional<QPointF> point; ///< in pixels, for a point of a series

@@ -43,17 +43,15 @@ protected:
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override
     {
         QStyledItemDelegate::initStyleOption(option, index);
-        // Sets text off from a number in the column before it.
-        const QChar enSpace(0x2002);
-        if (option->displayAlignment.testFlag(Qt::AlignRight))
-            option->text += enSpace;
-        else if (index.data(TableModel::contenderRole).toInt() < 0)
-            option->text.prepend(enSpace);
-        if (const int contender = index.data(TableModel::contenderRole).toInt(); contender >= 0) {
-            option->features |= QStyleOptionViewItem::HasDecoration;
+        const int contender = index.data(TableModel::contenderRole).toInt();
+        const bool isNumber = option->displayAlignment.testFlag(Qt::AlignRight);
+        // A space after a number, and an empty icon before every line of a text, keep neighbouring columns apart.
+        if (isNumber)
+            option->text += QChar(0x2002);
+        option->features.setFlag(QStyleOptionViewItem::HasDecoration, !isNumber || contender >= 0);
+        option->decorationSize = contender >= 0 ? QSize(14, 14) : QSize(1, 1);
+        if (contender >= 0)
             option->icon = markerPixmap(contender, QApplication::palette(), option->widget->devicePixelRatioF());
-            option->decorationSize = {14, 14};
-        }
     }
 };
 
