@@ -138,9 +138,9 @@ void showDownload(BackgroundTask& task, QWidget* parent)
 
 } // namespace
 
-FieldEditor* makeModelPicker(Workspace& workspace)
+FieldEditor* makeModelPicker(Workspace& workspace, QWidget* parent)
 {
-    auto* editor = new FieldEditor(FieldEditor::asChoice(studyField("model")));
+    auto* editor = new FieldEditor(FieldEditor::asChoice(studyField("model")), parent);
     editor->makeSearchable();
     const auto follow = [editor, &workspace] {
         editor->setChoices(modelChoices(*workspace.answer()));

@@ -7,6 +7,6 @@ class FieldEditor;
 class Workspace;
 
 /// Offers the catalogue's models, those that only imported results name, a config.json, and a model given by its size.
-FieldEditor* makeModelPicker(Workspace& workspace);
+FieldEditor* makeModelPicker(Workspace& workspace, QWidget* parent);
 
 } // namespace steelyard

@@ -94,6 +94,7 @@ StudyPanel::StudyPanel(Workspace& workspace, QWidget* parent)
     setMinimumWidth(296);
     m_column->setContentsMargins(12, 2, 10, 10);
     m_column->setSpacing(5);
+    // Each part is born in its final parent, because a move restyles all of its children.
     addWorkload();
     addContenders();
     addPrices();
@@ -122,17 +123,17 @@ void StudyPanel::addWorkload()
 {
     addHeading("Workload", makePresetButton(m_workspace));
     QFormLayout* job = makeForm(nullptr);
-    addStudyRows(job, m_workspace, "workload");
     m_column->addLayout(job);
-    m_modelRow = new QWidget;
-    addFormRow(makeForm(m_modelRow), makeModelPicker(m_workspace));
+    addStudyRows(job, m_workspace, "workload");
+    m_modelRow = new QWidget(widget());
+    addFormRow(makeForm(m_modelRow), makeModelPicker(m_workspace, m_modelRow));
     m_column->addWidget(m_modelRow);
     m_column->addLayout(m_jobColumn);
 }
 
 QWidget* StudyPanel::makeJobInputs(const QString& group)
 {
-    auto* inputs = new QWidget;
+    auto* inputs = new QWidget(widget());
     QFormLayout* form = makeForm(inputs);
     addStudyRows(form, m_workspace, group);
     if (group == jobGroup(Category::Inference))
@@ -159,7 +160,7 @@ void StudyPanel::addContenders()
 void StudyPanel::addPrices()
 {
     addHeading("Prices");
-    FieldEditor* source = makeStudyEditor(m_workspace, "price_source", priceListChoices);
+    FieldEditor* source = makeStudyEditor(m_workspace, "price_source", priceListChoices, widget());
     const auto nameDefault = [this, source] {
         const PriceList* list = m_workspace.answer()->comparison.priceList;
         const bool automatic = m_workspace.study().assumptions.priceSource.isEmpty() && list;
@@ -170,8 +171,8 @@ void StudyPanel::addPrices()
     connect(&m_workspace, &Workspace::answerChanged, source, nameDefault);
     m_column->addWidget(source);
     QFormLayout* terms = makeForm(nullptr);
-    addStudyRows(terms, m_workspace, "acquire");
     m_column->addLayout(terms);
+    addStudyRows(terms, m_workspace, "acquire");
     m_column->addWidget(makeFold("Cost basis and utilisation",
                                  [this](QFormLayout* form) { addStudyRows(form, m_workspace, "pricing"); }));
 }
@@ -188,7 +189,8 @@ void StudyPanel::follow()
     m_modelRow->setVisible(study.question.category != Category::Compute);
 
     while (m_cards.size() < study.question.contenders.size())
-        m_cardColumn->addWidget(m_cards.emplace_back(new ContenderCard(m_workspace, static_cast<int>(m_cards.size()))));
+        m_cardColumn->addWidget(
+            m_cards.emplace_back(new ContenderCard(m_workspace, static_cast<int>(m_cards.size()), widget())));
     for (; m_cards.size() > study.question.contenders.size(); m_cards.pop_back()) {
         m_cards.back()->hide();
         m_cards.back()->deleteLater();

@@ -15,9 +15,9 @@ namespace
 
 FieldEditor* makeFollowingEditor(Workspace& workspace, const FieldInfo& field, const ChoiceSource& choices,
                                  const QString& undoName, const std::function<QVariant(const Study&)>& get,
-                                 const std::function<void(Study&, const QVariant&)>& set)
+                                 const std::function<void(Study&, const QVariant&)>& set, QWidget* parent = nullptr)
 {
-    auto* editor = new FieldEditor(choices ? FieldEditor::asChoice(field) : field);
+    auto* editor = new FieldEditor(choices ? FieldEditor::asChoice(field) : field, parent);
     const auto follow = [editor, &workspace, choices, get] {
         if (choices)
             editor->setChoices(choices(*workspace.answer()));
@@ -44,11 +44,11 @@ FieldEditor::Choices entrantChoices(const Answer& answer)
 
 } // namespace
 
-FieldEditor* makeStudyEditor(Workspace& workspace, const QString& fieldId, const ChoiceSource& choices)
+FieldEditor* makeStudyEditor(Workspace& workspace, const QString& fieldId, const ChoiceSource& choices, QWidget* parent)
 {
     const Field<Study>& field = studyField(fieldId);
     return makeFollowingEditor(workspace, field, field.namesContender ? ChoiceSource(entrantChoices) : choices,
-                               field.label, field.get, field.set);
+                               field.label, field.get, field.set, parent);
 }
 
 FieldEditor* makeContenderEditor(Workspace& workspace, int contender, const QString& fieldId,
@@ -95,7 +95,7 @@ void addStudyRows(QFormLayout* form, Workspace& workspace, const QString& group)
 {
     for (const FieldInfo& field : studyFields()) {
         if (field.isIn(group))
-            addFormRow(form, makeStudyEditor(workspace, field.id));
+            addFormRow(form, makeStudyEditor(workspace, field.id, {}, form->parentWidget()));
     }
 }
 

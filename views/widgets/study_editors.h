@@ -13,7 +13,8 @@ struct Answer;
 using ChoiceSource = std::function<FieldEditor::Choices(const Answer&)>;
 
 /// An editor that edits and follows one field of the workspace's study. With `choices` it offers those.
-FieldEditor* makeStudyEditor(Workspace& workspace, const QString& fieldId, const ChoiceSource& choices = {});
+FieldEditor* makeStudyEditor(Workspace& workspace, const QString& fieldId, const ChoiceSource& choices = {},
+                             QWidget* parent = nullptr);
 /// The same for a field of one contender.
 FieldEditor* makeContenderEditor(Workspace& workspace, int contender, const QString& fieldId,
                                  const ChoiceSource& choices = {});
