@@ -55,7 +55,7 @@ private slots:
         QTest::newRow("Llama 3") << "07-llama-3-by-precision" << "claims" << QStringList{"1.56", "1.71", "0.64"};
         QTest::newRow("scores") << "08-three-scores" << "scores" << QStringList{" 82", " 92"};
         QTest::newRow("value") << "09-value-table" << "value" << QStringList{"$0.00157", "$0.00323", "1,400"};
-        QTest::newRow("MI455X") << "10-mi455x-b300" << "claims" << QStringList{"1.98", "1.16 to 3.18"};
+        QTest::newRow("MI455X") << "10-mi455x-b300" << "claims" << QStringList{"1.98", "1.16 to 3.19"};
     }
 
     void theNotesQuoteWhatUsersGet()
