@@ -23,12 +23,13 @@ Json bandPart(const std::optional<Banded>& band, double Banded::* part = &Banded
     return band ? toJson(std::optional((*band).*part)) : Json();
 }
 
-Json pointToJson(const Candidate& candidate, const OperatingPoint& point)
+/// A point that is no run itself names the source of `sweepRun`, if that is given.
+Json pointToJson(const Candidate& candidate, const OperatingPoint& point, const Result* sweepRun = nullptr)
 {
     const auto cost = candidate.costAt(point, CostBasis::Output);
     const EvidenceKind unmeasured = candidate.curve->isProjection() ? EvidenceKind::Projection : EvidenceKind::Estimate;
     const Result blank;
-    const Result& run = point.result ? *point.result : blank;
+    const Result& run = point.result ? *point.result : sweepRun ? *sweepRun : blank;
     return {{"concurrency", static_cast<int>(point.concurrency * 1.0001)},
             {"mean_concurrency", point.concurrency},
             {"output_tokens_per_s", point.outputTokensPerS.value},
@@ -80,7 +81,10 @@ void addServing(Json& object, const Candidate& candidate, const QString& model, 
     object["expert_parallel"] = curve.deployment().decode.expertParallel;
     object["no_estimate_because"] = toJson(describeObstacle(curve.deployment(), curve.memory(), model));
     object["largest_batch"] = toJson(curve.cliff());
-    object["best"] = candidate.point ? pointToJson(candidate, *candidate.point) : Json();
+    const Result* sweepRun = candidate.point && candidate.basis == Basis::Measured
+                                 ? curve.nearestRun(candidate.point->concurrency)
+                                 : nullptr;
+    object["best"] = candidate.point ? pointToJson(candidate, *candidate.point, sweepRun) : Json();
     object["nearest_run"] = nearestRunToJson(candidate);
     for (const auto& [pool, flags] : engineFlagsOf(curve.deployment()))
         object["engine_flags"].push_back({{"pool", toJson(pool)}, {"flags", toJson(flags)}});

@@ -58,10 +58,8 @@ private slots:
                          qPrintable(lines[index] + ": " + QString::fromStdString(pointer)));
             }
         }
-        // The compared point now lies on the curve, and is no single run. No engine runs a batch of 4,096 by default.
-        const std::set<std::string> neverApply{".contenders[].best.date",       ".contenders[].best.engine_version",
-                                               ".contenders[].best.source",     ".contenders[].best.suite",
-                                               ".pools[].replicas_by_estimate", ".context_map[].batch_4096",
+        // There is one curve, and so one count of replicas. No engine runs a batch of 4,096 by default.
+        const std::set<std::string> neverApply{".pools[].replicas_by_estimate", ".context_map[].batch_4096",
                                                ".price_map[].batch_4096"};
         QStringList lost;
         for (const auto& [command, names] : recorded.at("fields").items()) {
