@@ -35,6 +35,8 @@ function(steelyard_tests folder)
     steelyard_configure(${program})
     # Optimising the tests themselves would cost more time than it saves.
     target_compile_options(${program} PRIVATE $<$<CONFIG:Release>:-O0>)
+    # A test that reads an empty optional, or past a vector's end, must not pass on what happens to lie there.
+    target_compile_definitions(${program} PRIVATE _GLIBCXX_ASSERTIONS)
     if(ARG_DEPENDS)
         add_dependencies(${program} ${ARG_DEPENDS})
     endif()

@@ -102,11 +102,12 @@ private slots:
             const auto tpotOn = [&](const Device& device) {
                 const Deployment deployment{
                     .device = &device,
-                    .model = catalog.model("qwen3-30b-a3b"),
+                    .model = catalog.model("mixtral-8x7b"),
                     .decode = {.gpus = 2, .expertParallel = 2, .dataParallelAttention = dataParallel}};
                 return physicsOf(deployment, Traffic{1000, 1000}).at(4)->tpotMs->value;
             };
-            QVERIFY(tpotOn(linked) > 0 && tpotOn(unlinked) == tpotOn(linked));
+            QVERIFY(tpotOn(linked) > 0);
+            QCOMPARE(tpotOn(unlinked), tpotOn(linked));
         }
     }
 
