@@ -111,7 +111,9 @@ void ImportContext::forEach(const std::vector<Record>& records, const std::funct
     for (const Record& record : records) {
         try {
             read(record);
-            anyRead = true;
+            // If the first record is a result, so are the others, and moving them all to a larger vector is slow.
+            if (!std::exchange(anyRead, true) && m_findings.found.results.size() == 1)
+                m_findings.found.results.reserve(records.size());
         } catch (const InputError& error) {
             const QString place = error.place().isEmpty() ? record.place() : error.place();
             warn(place, error.cause() + "; left out");

@@ -4,6 +4,8 @@
 #include "core/base/text.h"
 #include "core/import/serving_results.h"
 
+#include <QLocale>
+
 #include <cmath>
 #include <limits>
 
@@ -150,7 +152,7 @@ void addServingRun(Result result, const ServingRun& run, ImportContext& context)
     const bool failuresFollow = !run.failed && run.requested && run.completed;
     judgeFailures(result, run.completed, failuresFollow ? *run.requested - *run.completed : run.failed);
     if (run.completed)
-        setDetail(result, "requests", QString::number(*run.completed, 'g', 10));
+        setDetail(result, "requests", QString::number(*run.completed, 'f', QLocale::FloatingPointShortest));
     const QString suffix = classifyLoad(result, run);
     addOwnResult(std::move(result), context, suffix);
 }

@@ -155,7 +155,7 @@ int main(int argc, char** argv)
 try {
     if (argc == 3 && std::string(argv[1]) == "--bare")
         return bareGemm(argv[2]);
-    const int rounds = argc > 1 ? std::max(std::stoi(argv[1]), 1) : 5;
+    const int rounds = argc > 1 ? std::max(std::stoi(argv[1]), 1) : 11;
     const auto wanted = [&](const std::string& name) { return argc < 3 || argv[2] == name; };
     DeviceSet cpu(loadPlugin(STEELYARD_PLUGINS "/cpu.so"), 0);
     bool met = !wanted("triad") || triadContest(cpu, rounds);
