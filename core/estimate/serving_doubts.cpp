@@ -121,7 +121,7 @@ std::vector<Doubt> doubtsOfEstimate(const Deployment& deployment, const Traffic&
     if (const auto context = deployment.model->maxContext;
         context && traffic.inputTokens + traffic.outputTokens > *context)
         doubts.push_back({.kind = Doubt::BeyondContext, .figure = 1.0 * *context});
-    // On the only replays with long cached prompts, of 100,000 tokens, real throughput was 2.5 times lower.
+    // On the only replays with long cached prompts, of 100,000 tokens, real throughput was 2.3 times lower.
     const double longCached = 0.75 * std::min(1.0, traffic.inputTokens / 100'000);
     if (traffic.prefixHitPercent > 0)
         doubts.push_back({Doubt::PrefixCache, (usualWidening + longCached) * traffic.prefixHitPercent / 100});
